@@ -4,10 +4,10 @@ import { Scenario, Scenarios } from '../support/scenario';
 // The steps of docs/serving.md. An ODCR that ends is in defaults.ts, and a new AMI in roll.ts.
 const GPU = { 'nvidia.com/gpu': 1 };
 
-/** A service whose replicas fill an ODCR, on a pool that follows a tag. */
-async function serving(pool: Scenario, size: number) {
+/** A service whose replicas fill an ODCR but for `free` slots, on a pool that follows a tag. */
+async function serving(pool: Scenario, size: number, free = 0) {
   const tags = { pool: pool.name };
-  const odcr = pool.odcr({ tags, size });
+  const odcr = pool.odcr({ tags, size: size + free });
   await pool.deploy(odcr, { reservations: [Reservation.fromTags(tags)] });
   await pool.run(size, GPU);
   await pool.untilRunning(size);
@@ -43,8 +43,25 @@ export function servingScenarios({ scenario }: Scenarios) {
     },
   );
 
+  scenario('a split can take only free slots, disturbs no pod, and the pool grows into the new half', async (pool) => {
+    const { tags, odcr, uids, before } = await serving(pool, 1, 1);
+    // EC2 splits off a running instance only if it was launched with the preference `open`.
+    expect(odcr.instances.map(({ CapacityReservationSpecification }) => CapacityReservationSpecification)).toEqual([
+      { CapacityReservationPreference: 'capacity-reservations-only' },
+    ]);
+    Object.assign(odcr.reply, { TotalInstanceCount: 1, AvailableInstanceCount: 0 });
+    const half = pool.odcr({ tags, size: 1 });
+    await pool.until('Karpenter has found the new half', () => pool.nodeClass.status.capacityReservations.length === 2);
+    await pool.untilDriftIsJudged();
+    expect([pool.drifted, pool.claimsEver.length, uids()]).toEqual([[], 1, before]);
+
+    await pool.startPod('more', GPU);
+    await pool.untilRunning(2);
+    expect(half.instances).toHaveLength(1);
+  });
+
   scenario(
-    'when a full ODCR is split and both halves have the tag, no pod is disturbed, and status counts both',
+    'if a node of a full ODCR did go to the new half, no pod would be disturbed, and status would count both',
     async (pool) => {
       const { tags, odcr, uids, before } = await serving(pool, 2);
       const half = pool.odcr({ tags, size: 1, fields: { AvailableInstanceCount: 0 } });
