@@ -20,6 +20,8 @@ interface GoProgram {
   readonly version: string;
   /** The program's package, within the module. */
   readonly command: string;
+  /** The name of the built file, if it is not `controller`. */
+  readonly file?: string;
   /** The folders of the module that the tests read. Each is copied next to the program, under its last name. */
   readonly folders: readonly string[];
   /** What we replace in the source, such as an address that no flag can set to loopback. */
@@ -33,6 +35,16 @@ const karpenter = (version: string): GoProgram => ({
   command: 'cmd/controller',
   folders: ['pkg/apis/crds'],
 });
+
+/** The etcd of conda-forge is so old that the API server will not answer a list from its cache, and decodes it all anew. */
+const ETCD: GoProgram = {
+  name: 'etcd',
+  module: 'go.etcd.io/etcd/server/v3',
+  version: '3.6.17',
+  command: '',
+  file: 'etcd',
+  folders: [],
+};
 
 const QUEUEING = [
   {
@@ -88,6 +100,8 @@ export type QueueingProgram = (typeof QUEUEING)[number]['name'];
 
 const directoryOf = ({ name, version }: GoProgram): string => path.join(CACHE, `${name}-${version}`);
 
+export const ETCD_DIRECTORY = directoryOf(ETCD);
+
 /** This directory holds Karpenter's program, `controller`, and its `crds`. */
 export function controllerDirectory(version: string): string {
   return directoryOf(karpenter(version));
@@ -141,14 +155,14 @@ function buildTogether(programs: readonly GoProgram[], compilerFlags: string): v
   };
 
   for (const program of missing) {
-    const { module, version, command, folders } = program;
+    const { module, version, command, file = 'controller', folders } = program;
     console.log(`Building ${module} ${version} into ${directoryOf(program)}. This takes some minutes, once.`);
     // An interrupted build must not look like a finished one.
     const partial = `${directoryOf(program)}.partial`;
     rmSync(partial, { recursive: true, force: true });
     const source = sourceOf(program);
     const flags = [`-gcflags=all=-dwarf=false ${compilerFlags}`, '-ldflags=-s -w'];
-    go('build', ...flags, '-o', path.join(partial, 'controller'), path.posix.join(module, command));
+    go('build', ...flags, '-o', path.join(partial, file), path.posix.join(module, command));
     for (const folder of folders) {
       cpSync(path.join(source, folder), path.join(partial, path.basename(folder)), { recursive: true });
     }
@@ -159,9 +173,9 @@ function buildTogether(programs: readonly GoProgram[], compilerFlags: string): v
 
 if (require.main === module) {
   const scheduler = `${process.env.KUBEBUILDER_ASSETS ?? `${KUBERNETES_DIRECTORY}/bin`}/kube-scheduler`;
-  installFromCondaForge(KUBERNETES_DIRECTORY, scheduler, ['kubernetes-server', 'kubernetes-client', 'etcd']);
+  installFromCondaForge(KUBERNETES_DIRECTORY, scheduler, ['kubernetes-server', 'kubernetes-client']);
   installFromCondaForge(PROMETHEUS_DIRECTORY, `${PROMETHEUS_DIRECTORY}/bin/prometheus`, ['prometheus']);
   // Building these without optimization saves several minutes. Karpenter does so much work that it would lose them again.
   buildTogether(QUEUEING, '-N -l');
-  for (const version of CONTROLLER_VERSIONS) buildTogether([karpenter(version)], '');
+  for (const program of [...CONTROLLER_VERSIONS.map(karpenter), ETCD]) buildTogether([program], '');
 }

@@ -1,16 +1,16 @@
 // What the end-to-end tests need from outside the checkout. Nothing is skipped: a missing part fails, with how to get it.
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import * as path from 'node:path';
-import { KUBERNETES_DIRECTORY, PROMETHEUS_DIRECTORY } from '../../../scripts/install-controllers';
+import { ETCD_DIRECTORY, KUBERNETES_DIRECTORY, PROMETHEUS_DIRECTORY } from '../../../scripts/install-controllers';
 
 const HOW_TO_GET: Record<string, string> = {
   'cfn-lint': 'Install it with `pip install cfn-lint`.',
   'python3': 'Install Python 3.',
-  'prometheus': 'Install it with `npx tsx scripts/install-controllers.ts`.',
 };
 
 export function binary(name: string): string {
   const directories = [
+    ETCD_DIRECTORY,
     process.env.KUBEBUILDER_ASSETS ?? [],
     `${KUBERNETES_DIRECTORY}/bin`,
     `${PROMETHEUS_DIRECTORY}/bin`,
@@ -18,9 +18,8 @@ export function binary(name: string): string {
   ].flat();
   const found = directories.map((directory) => path.resolve(directory, name)).find(existsSync);
   if (found) return found;
-  if (HOW_TO_GET[name]) throw new Error(`${name} is not on PATH. ${HOW_TO_GET[name]}`);
-  throw new Error(`${name} is in neither KUBEBUILDER_ASSETS nor PATH. Install it with
-  micromamba create -y -p .tools/kubernetes -c conda-forge kubernetes-server kubernetes-client etcd`);
+  const advice = HOW_TO_GET[name] ?? 'Install it with `npx tsx scripts/install-controllers.ts`.';
+  throw new Error(`${name} is not on PATH. ${advice}`);
 }
 
 function fromEnvironment(name: string, what: string): string {
