@@ -269,7 +269,11 @@ export class ApiServer {
   public run(program: string, flags: object, env = process.env, name = path.basename(program)): ChildProcess {
     const log = openSync(`${this.directory}/${name}.log`, 'a');
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const child = spawn(program, args, { stdio: ['ignore', log, log], env: { ...env, GOGC }, cwd: this.directory });
+    return this.own(spawn(program, args, { stdio: ['ignore', log, log], env: { ...env, GOGC }, cwd: this.directory }));
+  }
+
+  /** Has a process stop with this server. */
+  public own<T extends ChildProcess>(child: T): T {
     this.processes.push(child);
     return child;
   }
