@@ -1,7 +1,7 @@
 // The package as users get it, in empty apps outside the checkout.
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { loadAll } from 'js-yaml';
-import { INSTALL_TIMEOUT, sh, useDirectory, useDirectoryInCheckout } from './shell';
+import { copyProject, INSTALL_TIMEOUT, sh, useDirectory, useDirectoryInCheckout } from './shell';
 import { RESOURCE_TYPES } from '../../lib/deploy/lookup/contract';
 import { devDependencies, version } from '../../package.json';
 import { useAws } from '../support/aws-server';
@@ -16,12 +16,30 @@ const CHECKOUT = process.cwd();
 const packs = useDirectoryInCheckout();
 const TARBALL = `${packs}/cdk-eks-reserved-capacity-${version}.tgz`;
 
-const aws = useAws();
-beforeAll(async () => {
-  const files = 'git ls-files -z --cached --others --exclude-standard | tar -c --null -T -';
-  await sh(CHECKOUT, `${files} | tar -x -C '${packs}' && cp -al node_modules '${packs}'`);
+const [fromTarball, fromGit, fromWheel] = [useDirectory(), useDirectory(), useDirectory()];
+
+const install = (app: string, source: string) =>
+  sh(
+    app,
+    `npm init -y && npm install aws-cdk-lib@${devDependencies['aws-cdk-lib']} constructs @aws-cdk/lambda-layer-kubectl-v34 '${source}' && cp '${__dirname}/apps/app.ts' app.js`,
+  );
+
+async function packAndInstall(): Promise<void> {
+  await copyProject(packs);
+  await sh(CHECKOUT, `cp -al node_modules '${packs}'`);
   await sh(packs, 'npm pack');
-});
+  await install(fromTarball, TARBALL);
+
+  await sh(packs, 'npm run package:python');
+  const wheel = readdirSync(`${packs}/dist/python`).find((file) => file.endsWith(`${version}-py3-none-any.whl`));
+  await sh(
+    fromWheel,
+    `python3 -m venv venv && venv/bin/pip install aws-cdk.lambda-layer-kubectl-v34 '${packs}/dist/python/${wheel}'`,
+  );
+}
+
+const aws = useAws();
+beforeAll(() => Promise.all([packAndInstall(), install(fromGit, `git+file://${CHECKOUT}`)]));
 beforeEach(() => {
   aws.reservations = [odcr(), scheduledBlock()];
 });
@@ -51,17 +69,9 @@ test('the tarball is under 3.5 MB, and holds only what is built', async () => {
 });
 
 describe.each([
-  ['the tarball', TARBALL],
-  ['a git URL', `git+file://${CHECKOUT}`],
-])('installed from %s', (_, source) => {
-  const app = useDirectory();
-  beforeAll(() =>
-    sh(
-      app,
-      `npm init -y && npm install aws-cdk-lib@${devDependencies['aws-cdk-lib']} constructs @aws-cdk/lambda-layer-kubectl-v34 '${source}' && cp '${__dirname}/apps/app.ts' app.js`,
-    ),
-  );
-
+  ['the tarball', fromTarball],
+  ['a git URL', fromGit],
+])('installed from %s', (_, app) => {
   test.each(['aws-eks', 'aws-eks-v2'])(
     'an app on %s synthesizes without loading the other, and its own lookup answers',
     async (module) => {
@@ -111,15 +121,8 @@ describe.each([
 });
 
 describe('the Python wheel', () => {
-  const app = useDirectory();
-  beforeAll(async () => {
-    await sh(packs, 'npm run package:python');
-    const wheel = readdirSync(`${packs}/dist/python`).find((file) => file.endsWith(`${version}-py3-none-any.whl`));
-    await sh(
-      app,
-      `python3 -m venv venv && venv/bin/pip install aws-cdk.lambda-layer-kubectl-v34 '${packs}/dist/python/${wheel}' && venv/bin/python '${__dirname}/apps/app.py'`,
-    );
-  });
+  const app = fromWheel;
+  beforeAll(() => sh(app, `venv/bin/python '${__dirname}/apps/app.py'`));
 
   test("the tutorial's app synthesizes", async () => {
     writeFileSync(`${app}/tutorial.py`, blocksOf(TUTORIAL, 'python')[0]);

@@ -1,6 +1,6 @@
 // The oldest peers that we allow, and the newest that are published. All the other tests use those of the lockfile.
 import * as path from 'node:path';
-import { INSTALL_TIMEOUT, sh, useDirectoryInCheckout } from './shell';
+import { copyProject, INSTALL_TIMEOUT, sh, useDirectoryInCheckout } from './shell';
 import { devDependencies, peerDependencies } from '../../package.json';
 
 jest.setTimeout(INSTALL_TIMEOUT);
@@ -15,7 +15,8 @@ async function install(copy: string, versionOf: (range: string) => string): Prom
     (name) => `'${name}@${devDependencies[name]}'`,
   );
   await sh(copy, `npm init -y && npm install --save-exact ${[...peers, ...theirUsers].join(' ')}`);
-  await sh('.', `cp -r assets bin docs examples lib scripts test package.json tsconfig*.json '${copy}'`);
+  await copyProject(copy);
+  await sh('.', `cp -r assets '${copy}'`);
   return (await sh(copy, 'node -p "require(\'aws-cdk-lib/package.json\').version"')).trim();
 }
 

@@ -20,6 +20,11 @@ export function useDirectory(parent = tmpdir()): string {
   return directory;
 }
 
+/** Copies the project as it is now, with what is not yet committed and without what git ignores. */
+export async function copyProject(target: string): Promise<void> {
+  await sh('.', `git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C '${target}'`);
+}
+
 export function useDirectoryInCheckout(): string {
   mkdirSync('.tools', { recursive: true });
   return useDirectory(path.resolve('.tools'));
