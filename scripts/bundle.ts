@@ -1,8 +1,11 @@
 // Bundles the Lambda handlers and the CLI into assets/, so that users need neither Docker nor a bundler.
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { BuildOptions, buildSync } from 'esbuild';
+import { BuildOptions, buildSync, OutputFile } from 'esbuild';
 
+type Asset = Pick<OutputFile, 'path' | 'text'>;
+
+const ASSETS = path.resolve('assets');
 const HANDLERS = ['lookup', 'readiness', 'block-start', 'monitor', 'diagnosis', 'wind-down'];
 
 export const BUNDLE_OPTIONS = {
@@ -24,8 +27,7 @@ const OTHER_CREDENTIALS = ['ini', 'process', 'sso', 'web-identity'].map(
 );
 
 function bundle(): void {
-  rmSync('assets', { recursive: true, force: true });
-  const options = { ...BUNDLE_OPTIONS, outdir: 'assets' };
+  const options = { ...BUNDLE_OPTIONS, outdir: ASSETS, write: false as const };
   const builds = [
     buildSync({
       ...options,
@@ -39,10 +41,25 @@ function bundle(): void {
       entryPoints: { 'cli/eks-reserved': 'bin/eks-reserved.ts', 'cli/commands/index': 'lib/cli/commands/index.ts' },
     }),
   ];
-  chmodSync('assets/cli/eks-reserved.js', 0o755);
   const outputs = builds.flatMap(({ metafile }) => Object.values(metafile.outputs));
   const bundled = outputs.flatMap(({ inputs }) => Object.keys(inputs));
-  writeFileSync('assets/THIRD_PARTY_LICENSES.txt', licences(bundled));
+  const files = builds.flatMap(({ outputFiles }) => outputFiles);
+  writeAssets([...files, { path: path.join(ASSETS, 'THIRD_PARTY_LICENSES.txt'), text: licences(bundled) }]);
+}
+
+/** Assets that are up to date are left alone, so that starting one suite of tests does not disturb another. */
+function writeAssets(files: readonly Asset[]): void {
+  mkdirSync(ASSETS, { recursive: true });
+  const entries = readdirSync(ASSETS, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const isWritten = (file: Asset): boolean => existsSync(file.path) && readFileSync(file.path, 'utf8') === file.text;
+  if (entries.length === files.length && files.every(isWritten)) return;
+
+  rmSync(ASSETS, { recursive: true });
+  for (const file of files) {
+    mkdirSync(path.dirname(file.path), { recursive: true });
+    writeFileSync(file.path, file.text);
+  }
+  chmodSync(path.join(ASSETS, 'cli/eks-reserved.js'), 0o755);
 }
 
 /** The licence of every package in the bundles, each text once. */
