@@ -93,6 +93,7 @@ const project = new awscdk.AwsCdkConstructLibrary({
     'selfsigned@^2',
     'string-width@^4',
     'tsx',
+    'v8-compile-cache@^2',
     'wrap-ansi@^7',
     '@types/wrap-ansi@^3',
   ],
@@ -115,6 +116,8 @@ const project = new awscdk.AwsCdkConstructLibrary({
       globalSetup: '<rootDir>/test/support/global-setup.ts',
       setupFiles: ['<rootDir>/test/support/setup.ts'],
       testSequencer: '<rootDir>/test/support/sequencer.cjs',
+      // Jest's sandbox is slow to look up a global, so each module gets the common ones as arguments.
+      sandboxInjectedGlobals: ['Array', 'JSON', 'Map', 'Math', 'Number', 'Object', 'Set', 'String', 'Symbol'],
       testTimeout: 90_000,
       maxWorkers: 2,
       roots: ['<rootDir>/test'],
@@ -237,7 +240,7 @@ script('record-release', 'Record what a release deploys, for the upgrade test', 
   bundle,
 );
 project.removeTask('compat');
-script('compat', 'Fail if the public API breaks that of a given commit', 'scripts/compat.ts');
+script('compat', 'Fail if the public API breaks that of one of the given commits', 'scripts/compat.ts');
 project
   .addTask('docgen', {
     description: 'Regenerate docs/api.md and the table of prop types',

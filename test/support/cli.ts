@@ -27,9 +27,12 @@ export async function run(
   return { code: code as number, stdout, stderr, json };
 }
 
+/** Compiling the bundle is half of a short command's time, and the tests start it some thousand times. */
+const KEEP_COMPILED = ['--require', require.resolve('v8-compile-cache')];
+
 /** The built CLI, with no kubeconfig and no certificate authority but those that it is given. */
 export const cli = (args: string[], env: object = {}) =>
-  run(process.execPath, [CLI, ...args], {
+  run(process.execPath, [...KEEP_COMPILED, CLI, ...args], {
     env: {
       HOME: EMPTY_HOME,
       KUBECONFIG: undefined,
