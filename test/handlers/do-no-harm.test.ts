@@ -12,7 +12,7 @@ import { NodeModel } from '../support/node-model';
 import { useRehearsal } from '../support/rehearsal';
 import { STATEFUL_TYPES } from '../support/releases';
 
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 12);
+const RUNS = Number(process.env.PROPERTY_RUNS ?? 100);
 const SEED = Number(process.env.PROPERTY_SEED ?? 20261225);
 
 const rehearsal = useRehearsal();

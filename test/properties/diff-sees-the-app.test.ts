@@ -148,7 +148,7 @@ test(
     expect(faults).toEqual([]);
     expect(counts.costly).toBeGreaterThan(RUNS / 2);
   },
-  60_000 + RUNS * 1000,
+  60_000 + RUNS * 3000,
 );
 
 const UNRELATED_EDITS: Record<string, (resources: any, id: string) => unknown> = {
@@ -188,5 +188,5 @@ test(
       }
     }
   },
-  60_000 + RUNS * 1000,
+  60_000 + RUNS * 3000,
 );
