@@ -38,7 +38,7 @@ export function commonWarnings(settings: PoolSettings): Warning[] {
       fallback?.maxNodes !== undefined && isMixed(fallback.instanceTypes ?? instanceTypes),
       'mixedSizes',
       "The fallback's instance types differ in size, so only its CPU limit (maxNodes x the largest type) is firm: a burst can launch more than maxNodes small nodes.",
-      '',
+      'Give it types of one size.',
       'fallback.instanceTypes',
     ],
   );

@@ -86,7 +86,10 @@ export function rollStep(
   const stop =
     recovery.stop ??
     (noTimeLeft
-      ? { cause: 'No reservation of the pool is active for another hour, so no replacement could come.', fix: '' }
+      ? {
+          cause: 'No reservation of the pool is active for another hour, so no replacement could come.',
+          fix: 'Roll once the next reservation has started.',
+        }
       : undefined);
   const moves = stop ? { writes: [], drains: [], taken: [], waitsFor: [] } : movesOf(plan, subject, recovery, request);
 

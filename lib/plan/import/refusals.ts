@@ -41,13 +41,16 @@ export function withLiveFields(error: unknown): never {
 export function adoptableObjects(view: PoolView, { views, objects }: LiveCluster): PoolObjects {
   const { pool: nodePool, nodeClass, name, className } = view;
   if (!nodeClass) {
-    throw new Mistake({ cause: `spec.template.spec.nodeClassRef: ${className} does not exist.`, fix: '' });
+    throw new Mistake({
+      cause: `spec.template.spec.nodeClassRef: ${className} does not exist.`,
+      fix: 'Create that class, and import the pool again.',
+    });
   }
   if (view.isAutoMode && view.classRef.name === 'default') {
     throw new Mistake({
       cause:
         'spec.template.spec.nodeClassRef: EKS manages the NodeClass default, and another class would replace every node.',
-      fix: '',
+      fix: 'Add a new pool to your app, and move the work to it.',
     });
   }
   if (view.selectors.length === 0 || !view.allowsReserved) {

@@ -112,7 +112,7 @@ export class AutoMode implements Flavour {
         Object.keys(instanceTags).length > 0,
         'autoModeTags',
         'With instanceTags, EKS Auto Mode launches nothing until the cluster role has the permissions to tag resources with those keys.',
-        '',
+        'Grant them before you deploy.',
         'instanceTags',
       ],
     );

@@ -108,13 +108,13 @@ export class SelfManaged implements Flavour {
           efa && !this.supports('networkInterfaces'),
           'efaNeedsRequest',
           `Before Karpenter 1.11 a node gets EFA interfaces only if its pods request ${EFA_RESOURCE}, and joins no placement group.`,
-          '',
+          'Have each pod request it, or upgrade Karpenter.',
         ],
         [
           this.minor > NEWEST_TESTED_MINOR,
           'untestedKarpenter',
           `${this.name} is newer than this library, which checks and renders as for 1.${NEWEST_TESTED_MINOR}.`,
-          '',
+          'Upgrade the library.',
         ],
       ),
     );
