@@ -1,10 +1,10 @@
 // On every version of the CRDs: either we refuse a pool, or the API server accepts it under strict validation.
 import { Duration } from 'aws-cdk-lib';
 import * as fc from 'fast-check';
-import { useApiServer } from './support/api-server';
+import { ApiServer, useApiServer } from './support/api-server';
 import { arbitraryProps } from './support/arbitrary-props';
 import { installAutoModeCrd } from './support/auto-mode';
-import { crdDirectory, karpenterVersions } from './support/prerequisites';
+import { karpenterVersions } from './support/prerequisites';
 import {
   ConsolidationPolicy,
   DisruptionReason,
@@ -25,7 +25,6 @@ import { image } from '../support/images';
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 150);
 const SEED = Number(process.env.PROPERTY_SEED ?? 20261225);
 
-const server = useApiServer();
 const aws = useAws();
 beforeEach(() => {
   aws.reservations = [
@@ -75,18 +74,18 @@ const FEATURES: [string, number, PoolProps, typeof odcrTemplate?][] = [
   ['a budget for repairs', 15, { budgets: [{ nodes: '1', reasons: [DisruptionReason.UNHEALTHY] }] }],
 ];
 
-async function objections(template: object): Promise<string[]> {
+async function objections(server: ApiServer, template: object): Promise<string[]> {
   const { objects } = await deployed(template);
   expect(objects.length).toBeGreaterThanOrEqual(2);
   return (await Promise.all(objects.map((object) => server.objection(object)))).flatMap((objection) => objection ?? []);
 }
 
-async function holdsForAnyProps(karpenter: Karpenter) {
+async function holdsForAnyProps(server: ApiServer, karpenter: Karpenter) {
   let accepted = 0;
   await fc.assert(
     fc.asyncProperty(arbitraryProps, async (props) => {
       try {
-        expect(await objections(odcrTemplate({ ...props, karpenter }))).toEqual([]);
+        expect(await objections(server, odcrTemplate({ ...props, karpenter }))).toEqual([]);
         accepted++;
       } catch (error) {
         if ((error as Error).name !== 'Mistake') throw error;
@@ -99,10 +98,7 @@ async function holdsForAnyProps(karpenter: Karpenter) {
 }
 
 describe.each(karpenterVersions())('Karpenter %s', (version) => {
-  beforeAll(() => {
-    server.kubectl('delete', 'customresourcedefinitions', '--all');
-    server.installCrds(crdDirectory(version));
-  });
+  const server = useApiServer(version);
   const minor = Number(version.split('.')[1]);
   // Synth refuses some patch releases, whose CRDs are those of their minor version all the same.
   const karpenter = Karpenter.selfManaged({ version: `1.${minor}` });
@@ -111,7 +107,7 @@ describe.each(karpenterVersions())('Karpenter %s', (version) => {
     '$name works from 1.$first',
     async ({ first, props, templateOf }) => {
       if (minor < first) expect(() => templateOf({ ...props, karpenter })).toThrow(`1.${first}`);
-      else expect(await objections(templateOf({ ...props, karpenter }))).toEqual([]);
+      else expect(await objections(server, templateOf({ ...props, karpenter }))).toEqual([]);
     },
   );
 
@@ -125,24 +121,28 @@ describe.each(karpenterVersions())('Karpenter %s', (version) => {
   });
 
   test('accepts the default output, and the check can fail', async () => {
-    expect(await objections(blockTemplate())).toEqual([]);
-    expect(await objections(odcrTemplate({ nodeClassOverrides: { spec: { typo: 1 } } }))).toEqual([
+    expect(await objections(server, blockTemplate())).toEqual([]);
+    expect(await objections(server, odcrTemplate({ nodeClassOverrides: { spec: { typo: 1 } } }))).toEqual([
       expect.stringContaining('typo'),
     ]);
   });
 
-  test('accepts whatever props we accept', () => holdsForAnyProps(karpenter), 900_000);
+  test('accepts whatever props we accept', () => holdsForAnyProps(server, karpenter), 900_000);
 });
 
 describe('Auto Mode, as far as its public schema goes', () => {
   const karpenter = Karpenter.eksAutoMode();
+  const server = useApiServer();
   beforeAll(() => installAutoModeCrd(server));
 
   test('accepts a warm block with EFA', async () => {
     expect(
-      await objections(blockTemplate({ karpenter, efa: true, warmNodes: WarmNodes.all(), instanceTags: { a: 'b' } })),
+      await objections(
+        server,
+        blockTemplate({ karpenter, efa: true, warmNodes: WarmNodes.all(), instanceTags: { a: 'b' } }),
+      ),
     ).toEqual([]);
   });
 
-  test('accepts whatever props we accept', () => holdsForAnyProps(karpenter), 900_000);
+  test('accepts whatever props we accept', () => holdsForAnyProps(server, karpenter), 900_000);
 });
