@@ -44,10 +44,11 @@ export function successionScenarios({ scenario }: Scenarios) {
         block.nearItsEnd();
       }
       await other.untilNodes(1);
-      // For up to a minute Karpenter may still try a block that is ending, and EC2 refuses those launches.
+      // Karpenter would rather overestimate a block's free slots, most of all when it is ending. EC2 refuses those launches.
       const log = pool.bed.logOn('"launched nodeclaim"').join();
-      const launched = pool.claimsEver.filter(({ metadata }) => log.includes(`"${metadata.name}"`));
-      expect([other.claimsEver.length, trainium.instances.length, launched.length]).toEqual([1, 1, 6]);
+      const launchesOf = ({ claimsEver }: Scenario) =>
+        claimsEver.filter(({ metadata }) => log.includes(`"${metadata.name}"`)).length;
+      expect([launchesOf(other), trainium.instances.length, launchesOf(pool)]).toEqual([1, 1, 6]);
       expect([await errors(pool), await errors(other)]).toEqual([[], []]);
     },
   );
