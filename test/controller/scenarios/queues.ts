@@ -18,7 +18,7 @@ export function queuesScenarios({ scenario }: Scenarios) {
     scenario(
       'two teams run through three blocks of different sizes and zones, with no deploy in between',
       async (pool) => {
-        const teams = new Teams(pool);
+        const teams = new Teams(pool, 12);
         const { tags } = teams;
         const first = pool.scheduledBlock({ tags, size: 4, zone: 'a' });
         await teams.deploy();
@@ -56,7 +56,7 @@ export function queuesScenarios({ scenario }: Scenarios) {
   scenario(
     'a job of three nodes runs, waits whole on a smaller block, and runs again on a larger one',
     async (pool) => {
-      const teams = new Teams(pool);
+      const teams = new Teams(pool, 6);
       const { tags } = teams;
       const first = pool.activeBlock({ tags, size: 3 });
       await teams.deploy();

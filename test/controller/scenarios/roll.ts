@@ -297,7 +297,7 @@ export function rollScenarios({ scenario }: Scenarios) {
 
 export function queuedRollScenarios({ scenario }: Scenarios) {
   scenario('a service of slow replicas and a queued job of four nodes both go through a roll', async (pool) => {
-    const teams = new Teams(pool);
+    const teams = new Teams(pool, 6);
     const block = pool.activeBlock({ tags: teams.tags, size: 6 });
     const deploy = (release: string) => Object.assign(teams, { poolProps: { ami: NodeAmi.al2023(release) } }).deploy();
     await deploy('v20261101');

@@ -28,7 +28,7 @@ const runs = (teams: Teams, kind: string) =>
 
 export function trainingScenarios({ scenario }: Scenarios) {
   scenario('a job of each kind runs through three blocks of different zones, and counts no failure', async (pool) => {
-    const teams = new Teams(pool);
+    const teams = new Teams(pool, 10);
     const { server, kubelets, endpoint } = pool.bed;
     const blockIn = (zone: 'a' | 'b' | 'c') => pool.scheduledBlock({ tags: teams.tags, size: 10, zone });
     const first = blockIn('a');

@@ -21,6 +21,8 @@ export const KARPENTER_KEY = 'karpenter';
 const SYSTEM = { role: 'system' };
 const OF_A_KUBELET = { 'kubernetes.io/hostname': 'system', 'kubernetes.io/os': 'linux' };
 const BYSTANDER = 'bystander';
+/** A scenario that asks the CLI over and over pauses this long, since most wait for one of Karpenter's one-minute polls. */
+export const CLI_PAUSE_MS = 6000;
 
 export class Bed {
   public readonly server = new ApiServer();
@@ -42,6 +44,7 @@ export class Bed {
   private probes = 0;
   private karpenter?: ChildProcess;
   private lastCli: Promise<unknown> = Promise.resolve();
+  private lastDoctor = 0;
   private readonly nextDoctor = new Map<number, Promise<any[]>>();
 
   constructor(public readonly version: string) {}
@@ -131,8 +134,9 @@ export class Bed {
   /** The findings of the next run of `doctor`, which the scenarios that wait for one share. */
   public nextFindings(minutesLater = 0): Promise<any[]> {
     const run = async () => {
-      await sleep(3000);
+      await sleep(Math.max(500, this.lastDoctor + CLI_PAUSE_MS - Date.now()));
       const result = await this.cliLater(minutesLater, 'doctor', '-o', 'json');
+      this.lastDoctor = Date.now();
       this.nextDoctor.delete(minutesLater);
       return result.json().findings;
     };

@@ -1,7 +1,9 @@
 // Two teams that share a scenario's pool through a ReservedQueue.
 import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Construct } from 'constructs';
 import { load } from 'js-yaml';
+import { CLI_PAUSE_MS } from './bed';
 import { LiveReservation } from './reservation';
 import { Scenario } from './scenario';
 import { Reservation, ReservedQueue, WarmNodes } from '../../../lib';
@@ -17,7 +19,11 @@ export class Teams {
   public readonly tags;
   public poolProps: PoolProps = {};
 
-  constructor(private readonly pool: Scenario) {
+  /** Each warm node that has no slot is a pod that waits, and many of those keep the whole cluster busy. */
+  constructor(
+    private readonly pool: Scenario,
+    private readonly mostNodes = 4,
+  ) {
     this.tags = { pool: pool.name };
   }
 
@@ -28,7 +34,7 @@ export class Teams {
     const pool = stack.blockPool({
       nodePoolName: this.pool.name,
       reservations: [Reservation.fromTags(this.tags)],
-      warmNodes: WarmNodes.upTo(12),
+      warmNodes: WarmNodes.upTo(this.mostNodes),
       ...this.poolProps,
     });
     const teams = this.teams(changes);
@@ -52,7 +58,7 @@ export class Teams {
         nodeRole,
         nodePoolName: this.pool.name,
         reservations: [library.Reservation.fromTags(this.tags)],
-        warmNodes: library.WarmNodes.upTo(12),
+        warmNodes: library.WarmNodes.upTo(this.mostNodes),
       });
       new library.ReservedQueue(new Construct(stack, 'Queue'), 'Queue', {
         cluster,
@@ -157,8 +163,8 @@ export class Teams {
   /** Waits until `status` gives this reason for some waiting job. */
   public async untilWaiting(reason: RegExp): Promise<void> {
     await this.pool.until(`a job waits for ${reason}`, async () => {
-      await this.pool.bed.nextFindings();
-      return (await this.pool.status()).waiting.some((work: any) => work.kind === 'Job' && reason.test(work.reason));
+      const { waiting } = await this.pool.status();
+      return waiting.some((work: any) => work.kind === 'Job' && reason.test(work.reason)) || sleep(CLI_PAUSE_MS);
     });
   }
 }
