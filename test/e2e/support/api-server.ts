@@ -269,7 +269,8 @@ export class ApiServer {
   public run(program: string, flags: object, env = process.env, name = path.basename(program)): ChildProcess {
     const log = openSync(`${this.directory}/${name}.log`, 'a');
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    return this.own(spawn(program, args, { stdio: ['ignore', log, log], env: { ...env, GOGC }, cwd: this.directory }));
+    const options = { env: { ...env, GOGC, GOMAXPROCS: process.env.GOMAXPROCS }, cwd: this.directory };
+    return this.own(spawn(program, args, { ...options, stdio: ['ignore', log, log] }));
   }
 
   /** Has a process stop with this server. */
