@@ -27,7 +27,7 @@ export async function run(
   return { code: code as number, stdout, stderr, json };
 }
 
-/** Compiling the bundle is half of a short command's time, and the tests start it some thousand times. */
+/** Spares each of the tests' many runs the compiling of the bundle. Node 20 cannot do that by itself. */
 const KEEP_COMPILED = ['--require', require.resolve('v8-compile-cache')];
 
 /** The built CLI, with no kubeconfig and no certificate authority but those that it is given. */

@@ -10,6 +10,8 @@ const FIRST = [
   ...['roll', 'succession', 'review', 'cluster-faults', 'pools', 'defaults', 'doctor', 'ledger', 'drift'].map(
     (name) => `controller/${name}`,
   ),
+  'handlers/do-no-harm',
+  'cli/diff-cluster',
 ];
 
 module.exports = class extends Sequencer {
