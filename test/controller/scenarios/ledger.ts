@@ -153,6 +153,8 @@ export function ledgerScenarios({ scenario }: Scenarios) {
       labelSelector: { matchLabels: { app: pool.name } },
     };
     await pool.run(3, gpus(1), { topologySpreadConstraints: [spread] });
+    await pool.untilRunning(1);
+    await pool.untilNodes(1);
     await expectLoss(
       pool,
       { working: 1, unlaunched: 2 },

@@ -134,7 +134,7 @@ export class Bed {
   /** The findings of the next run of `doctor`, which the scenarios that wait for one share. */
   public nextFindings(minutesLater = 0): Promise<any[]> {
     const run = async () => {
-      await sleep(Math.max(500, this.lastDoctor + CLI_PAUSE_MS - Date.now()));
+      await sleep(Math.max(CLI_PAUSE_MS / 2, this.lastDoctor + CLI_PAUSE_MS - Date.now()));
       const result = await this.cliLater(minutesLater, 'doctor', '-o', 'json');
       this.lastDoctor = Date.now();
       this.nextDoctor.delete(minutesLater);
