@@ -2,10 +2,10 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { BuildOptions, buildSync, OutputFile } from 'esbuild';
+import { ASSETS } from '../lib/assets';
 
 type Asset = Pick<OutputFile, 'path' | 'text'>;
 
-const ASSETS = path.resolve('assets');
 const HANDLERS = ['lookup', 'readiness', 'block-start', 'monitor', 'diagnosis', 'wind-down'];
 
 export const BUNDLE_OPTIONS = {
