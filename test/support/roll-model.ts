@@ -16,6 +16,10 @@ const TICK = 20_000;
 const BOOT = 60_000;
 const JOB = 'train';
 
+/** The lists of one reading are not of one moment, so any of these can be older than the rest. */
+export const LISTS = ['claims', 'nodes', 'pods', 'reservations'] as const;
+export type List = (typeof LISTS)[number];
+
 interface Host {
   name: string;
   born: number;
@@ -40,8 +44,12 @@ export class RollModel {
   public suspensions = 0;
   public readonly workload: any;
   private serial = 0;
+  private stale = {};
 
-  constructor(private readonly given: RollCase) {
+  constructor(
+    private readonly given: RollCase,
+    private readonly lagging?: List,
+  ) {
     this.now -= 2 * HOUR;
     for (let index = 0; index < given.size; index++) this.launch(true);
     this.workload = queuedWorkload({ name: JOB, count: given.jobNodes });
@@ -49,6 +57,13 @@ export class RollModel {
     this.now += BOOT;
     this.tick();
     this.now += HOUR;
+    this.stale = {};
+  }
+
+  /** How many nodes the pool lacks, or has but cannot use yet. */
+  public get nodesOut(): number {
+    const usable = this.hosts.filter((host) => this.hasJoined(host) && !host.drainingSince);
+    return Math.min(this.given.size, this.given.maxNodes) - usable.length;
   }
 
   public isReady({ host, since, owner, isStopping }: Replica): boolean {
@@ -67,7 +82,8 @@ export class RollModel {
 
   public apply({ name, patch, verb }: Write): void {
     if (verb === 'suspend') this.suspensions++;
-    mergePatch(this.hosts.find((host) => host.name === name)?.object ?? this.workload, patch, 'eks-reserved');
+    const object = name.startsWith('node-') ? this.hosts.find((host) => host.name === name)?.object : this.workload;
+    if (object) mergePatch(object, patch, 'eks-reserved');
   }
 
   public drain(name: string): void {
@@ -75,11 +91,12 @@ export class RollModel {
   }
 
   public tick(): void {
+    if (this.lagging) this.stale = { [this.lagging]: this.world[this.lagging] };
     this.now += TICK;
+    while (this.hosts.length < Math.min(this.given.size, this.given.maxNodes)) this.launch(false);
     this.pods = this.pods.filter(({ isStopping }) => !isStopping);
     this.hosts = this.hosts.filter((host) => !host.drainingSince || this.pods.some((each) => each.host === host));
     for (const each of this.pods) if (each.host?.drainingSince && !this.refusal(each)) each.isStopping = true;
-    while (this.hosts.length < Math.min(this.given.size, this.given.maxNodes)) this.launch(false);
     this.queue();
     this.given.services.forEach(({ replicas, gpus }, index) => {
       const owner = `s${index}`;
@@ -95,6 +112,10 @@ export class RollModel {
   }
 
   public get snapshot(): Snapshot {
+    return snapshot({ ...this.world, ...this.stale }, { now: new Date(this.now) });
+  }
+
+  private get world() {
     const { size, maxNodes, services, jobNodes } = this.given;
     const budgets = services.flatMap(({ budget }, index) =>
       budget === 'none'
@@ -105,7 +126,7 @@ export class RollModel {
             status: { disruptionsAllowed: this.allowed(`s${index}`) },
           },
     );
-    const world = {
+    return {
       pools: [nodePool({ spec: { limits: { nodes: maxNodes } } })],
       reservations: [odcr({ TotalInstanceCount: size, AvailableInstanceCount: size - this.hosts.length })],
       claims: this.hosts.map((host) => this.claimOf(host)),
@@ -120,7 +141,6 @@ export class RollModel {
       budgets,
       kueue: jobNodes > 0 ? [...queues(), this.workload] : [],
     };
-    return snapshot(world, { now: new Date(this.now) });
   }
 
   private queue(): void {

@@ -1,5 +1,5 @@
 import { Disturbed, RollMemory, RollRequest } from './memory';
-import { warmCountOf } from './replacement';
+import { nodeCountOf, warmCountOf } from './replacement';
 import { unique } from '../../model/collections';
 import { HOUR } from '../../model/durations';
 import { EFA_RESOURCE } from '../../model/ec2/efa';
@@ -184,7 +184,7 @@ function awaited(subject: Subject, { size, hopeless }: RollMemory): number {
   const hasWork =
     own.waiting.some((list) => list.some((work) => work.isUnschedulable && !hopeless.has(workObject(work)))) ||
     Boolean(fallback && ledger.pools.get(fallback.name)?.machines.some(({ pods }) => pods.length > 0));
-  return Math.max(0, (hasWork ? size : Math.min(size, warmCountOf(subject))) - own.machines.length);
+  return Math.max(0, (hasWork ? size : Math.min(size, warmCountOf(subject))) - nodeCountOf(subject));
 }
 
 function stopsRoll({ id }: Finding): Rule['stopsRoll'] {

@@ -27,6 +27,14 @@ export function launchableIn(subject: Subject): number {
   return Math.max(0, ...counts);
 }
 
+/**
+ * How many nodes the pool has. We count NodeClaims, because one reading can still list a Node whose NodeClaim it no longer
+ * lists, and that Node is on its way out.
+ */
+export function nodeCountOf({ own }: Subject): number {
+  return own.machines.filter(({ claim }) => claim).length;
+}
+
 /** How many nodes a pool keeps without any work. */
 export function warmCountOf({ warmDeployment, view }: Subject): number {
   return warmDeployment?.spec.replicas ?? view.pool.spec.replicas ?? 0;

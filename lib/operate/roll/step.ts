@@ -2,7 +2,7 @@ import { Disturbed, isWanted, RollMemory, RollRequest } from './memory';
 import { jobsHeldIn, movesOf, PlannedNode } from './moves';
 import { obstaclesToRoll, workOn } from './obstacles';
 import { recoveryOf } from './recovery';
-import { lastingOf, launchableIn } from './replacement';
+import { lastingOf, launchableIn, nodeCountOf } from './replacement';
 import { groupBy, unique } from '../../model/collections';
 import { Mistake, Problem } from '../../model/mistake';
 import { listIs } from '../../model/prose';
@@ -146,7 +146,7 @@ function firstMemory(
   const hopeless = findings.filter(({ id }) => id === 'pod-cannot-schedule' || id === 'work-waits-beside-idle');
   return {
     began: now,
-    size: own.machines.length + launchableIn(subject),
+    size: nodeCountOf(subject) + launchableIn(subject),
     hopeless: new Set(hopeless.flatMap(({ objects = [] }) => objects)),
     planned,
     shown: new Set(wanted.flatMap((machine) => workOn(machine, ledger)).map(workObject)),

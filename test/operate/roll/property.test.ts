@@ -3,14 +3,22 @@ import { sum } from '../../../lib/model/collections';
 import { RollMemory } from '../../../lib/operate/roll/memory';
 import { rollStep, subjectOf } from '../../../lib/operate/roll/step';
 import { RollCase, rollCases, ServiceCase } from '../../support/roll-cases';
-import { RollModel } from '../../support/roll-model';
+import { List, LISTS, RollModel } from '../../support/roll-model';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
 const SEED = Number(process.env.PROPERTY_SEED ?? 20261231);
 
+interface Mishaps {
+  lagging?: List;
+}
+
+const mishaps = fc.record<Mishaps>({
+  lagging: fc.constantFrom(undefined, ...LISTS),
+});
+
 /** Rolls the model as the CLI would, and holds each moment to the limits. */
-function rollOn(given: RollCase): 'done' | 'left' | 'stopped' {
-  const model = new RollModel(given);
+function rollOn(given: RollCase, { lagging }: Mishaps = {}): 'done' | 'left' | 'stopped' {
+  const model = new RollModel(given, lagging);
   const request = { pool: 'gpu', maxUnavailable: given.maxUnavailable };
   const before = [...given.services.map((_, index) => `s${index}`), 'train'].map((owner) => ({
     owner,
@@ -23,8 +31,9 @@ function rollOn(given: RollCase): 'done' | 'left' | 'stopped' {
   for (let round = 0; round < 500; round++, model.tick()) {
     const subject = subjectOf(model.snapshot, request);
     const answers = new Map(model.pods.map((each) => [`default/${each.name}`, model.refusal(each)]));
-    const step = rollStep(subject, request, answers, memory);
-    memory = step.memory;
+    const isPlan = round === 0;
+    const step = rollStep(subject, request, answers, isPlan ? undefined : memory);
+    memory = isPlan ? step.memoryBefore : step.memory;
     const gpusDown = sum(given.services.map(({ gpus }, index) => gpus * lost()[index]));
     expect(gpusDown).toBeLessThanOrEqual(4 * given.maxUnavailable);
     expect(model.suspensions).toBeLessThanOrEqual(1);
@@ -32,16 +41,19 @@ function rollOn(given: RollCase): 'done' | 'left' | 'stopped' {
       if (given.fault && given.fault !== 'crashes its pods') expect(drained).toBeLessThanOrEqual(given.maxUnavailable);
       return 'stopped';
     }
+    if (isPlan) continue;
 
     step.writes.forEach((each) => model.apply(each));
     for (const { name } of step.drains) {
       expect(model.hosts.filter(({ drainingSince }) => !drainingSince).length).toBeLessThanOrEqual(given.maxNodes);
       expect(model.pods.filter(({ owner, host }) => owner === 'train' && host?.name === name)).toEqual([]);
       model.drain(name);
+      expect(model.nodesOut).toBeLessThanOrEqual(given.maxUnavailable);
       drained++;
     }
     if (step.plan.every(({ obstacle }) => obstacle) && step.waitsFor.length + step.writes.length === 0) {
       expect(lost().filter(Boolean)).toEqual([]);
+      expect(model.nodesOut).toBeLessThanOrEqual(0);
       expect(model.hosts.filter(({ object, drainingSince }) => object.spec.unschedulable || drainingSince)).toEqual([]);
       if (drained > 0 && given.fault !== 'crashes its pods') expect(given.fault).toBeUndefined();
       return step.plan.length === 0 ? 'done' : 'left';
@@ -53,7 +65,7 @@ function rollOn(given: RollCase): 'done' | 'left' | 'stopped' {
 test('a roll keeps within its limit, drains only what can come back, and succeeds only when the work is ready again', () => {
   const outcomes: string[] = [];
   fc.assert(
-    fc.property(rollCases, (given) => void outcomes.push(rollOn(given))),
+    fc.property(rollCases, mishaps, (...given) => void outcomes.push(rollOn(...given))),
     { seed: SEED, numRuns: RUNS },
   );
   // A roll that never started would keep all the limits too.
@@ -63,6 +75,7 @@ test('a roll keeps within its limit, drains only what can come back, and succeed
 }, 600_000);
 
 const SLOW: ServiceCase = { kind: 'Widget', replicas: 3, gpus: 4, startSeconds: 420, budget: 'one at a time' };
+const FULL: RollCase = { size: 3, maxNodes: 3, maxUnavailable: 1, services: [SLOW], jobNodes: 0 };
 
 test.each<[string, Partial<RollCase>, string]>([
   ['slow replicas of an unknown owner under an ordinary budget', {}, 'done'],
@@ -77,5 +90,9 @@ test.each<[string, Partial<RollCase>, string]>([
   ],
   ['pods that crash on the new nodes', { fault: 'crashes its pods' }, 'stopped'],
 ])('a roll with %s', (_, changes, outcome) => {
-  expect(rollOn({ size: 3, maxNodes: 3, maxUnavailable: 1, services: [SLOW], jobNodes: 0, ...changes })).toBe(outcome);
+  expect(rollOn({ ...FULL, ...changes })).toBe(outcome);
+});
+
+test.each(LISTS)('a roll keeps within its limit when its list of %s is a moment older than the others', (lagging) => {
+  expect(rollOn({ ...FULL, services: [], jobNodes: 3 }, { lagging })).toBe('done');
 });
