@@ -140,7 +140,7 @@ interface Shortage {
   readonly words: string;
   /** Whether waiting will not help. */
   readonly hasFailed: boolean;
-  /** Whether too few of its pods have a node. */
+  /** Whether too few of its pods have a node on which they may still become ready. */
   readonly lacksPods: boolean;
 }
 
@@ -174,7 +174,7 @@ function shortageOf(
   return {
     words: `has ${ready} of its ${countOf(wanted, 'pod')} ready. ${whyFewer(hopeless.length > 0 ? { ...work, pods: hopeless } : work)}`,
     hasFailed: hopeless.length > 0 && work.pods.length - hopeless.length < wanted,
-    lacksPods: placed.length < wanted,
+    lacksPods: placed.length - hopeless.length < wanted,
   };
 }
 

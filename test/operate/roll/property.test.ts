@@ -89,6 +89,11 @@ test.each<[string, Partial<RollCase>, string]>([
     'left',
   ],
   ['pods that crash on the new nodes', { fault: 'crashes its pods' }, 'stopped'],
+  [
+    'a pod that crashes on the only node, and another that has no room',
+    { size: 1, maxNodes: 1, services: [{ ...SLOW, replicas: 2, budget: 'none' }], fault: 'crashes its pods' },
+    'stopped',
+  ],
 ])('a roll with %s', (_, changes, outcome) => {
   expect(rollOn({ ...FULL, ...changes })).toBe(outcome);
 });
