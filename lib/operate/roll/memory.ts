@@ -21,13 +21,15 @@ export interface Disturbed extends Pick<Work, 'kind' | 'namespace' | 'name'> {
 
 export interface RollMemory {
   readonly began: Date;
-  /** How many nodes the pool has when every replacement has come. */
+  /** How many nodes the pool has, at the least, when every replacement has come. */
   readonly size: number;
   /** The waiting pods that no replacement would help. */
   readonly hopeless: ReadonlySet<string>;
   /** The nodes and the work that the plan has shown. Nothing else is touched. */
   readonly planned: ReadonlySet<string>;
   readonly shown: ReadonlySet<string>;
+  /** The pods that were not ready when the roll began. */
+  readonly unready: ReadonlySet<string>;
   readonly disturbed: ReadonlyMap<string, Disturbed>;
   /** Since when each new node and each piece of disturbed work has been well without a break. */
   readonly wellSince: ReadonlyMap<string, Date>;

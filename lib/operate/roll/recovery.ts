@@ -1,5 +1,5 @@
 import { Disturbed, RollMemory, RollRequest } from './memory';
-import { nodeCountOf, warmCountOf } from './replacement';
+import { launchableIn, nodeCountOf, warmCountOf } from './replacement';
 import { unique } from '../../model/collections';
 import { HOUR } from '../../model/durations';
 import { EFA_RESOURCE } from '../../model/ec2/efa';
@@ -184,7 +184,10 @@ function awaited(subject: Subject, { size, hopeless }: RollMemory): number {
   const hasWork =
     own.waiting.some((list) => list.some((work) => work.isUnschedulable && !hopeless.has(workObject(work)))) ||
     Boolean(fallback && ledger.pools.get(fallback.name)?.machines.some(({ pods }) => pods.length > 0));
-  return Math.max(0, (hasWork ? size : Math.min(size, warmCountOf(subject))) - nodeCountOf(subject));
+  // The first reading may have missed a slot that was changing hands, so a slot that is free now counts too.
+  const count = nodeCountOf(subject);
+  const room = Math.max(size, count + launchableIn(subject));
+  return Math.max(0, (hasWork ? room : Math.min(room, warmCountOf(subject))) - count);
 }
 
 function stopsRoll({ id }: Finding): Rule['stopsRoll'] {

@@ -1,5 +1,6 @@
-import { Disturbed, isWanted, RollMemory, RollRequest } from './memory';
-import { jobsHeldIn, movesOf, PlannedNode } from './moves';
+import { unfinishedIn, withMovedWork } from './catching-up';
+import { isWanted, RollMemory, RollRequest } from './memory';
+import { movesOf, PlannedNode } from './moves';
 import { obstaclesToRoll, workOn } from './obstacles';
 import { recoveryOf } from './recovery';
 import { lastingOf, launchableIn, nodeCountOf } from './replacement';
@@ -79,7 +80,9 @@ export function rollStep(
   const wanted = subject.own.machines.filter(
     (machine) => isWanted(machine, request) && (earlier?.planned.has(machine.name) ?? true),
   );
-  const memory = earlier ?? firstMemory(subject, wanted, findings, request);
+  const known = earlier ?? firstMemory(subject, wanted, findings, request);
+  const staying = subject.own.machines.filter(({ claim }) => claim && !claim.isDeleting);
+  const memory = { ...known, size: Math.max(known.size, staying.length), disturbed: withMovedWork(subject, known) };
   const plan = planOf(wanted, subject, memory, answers);
   const recovery = recoveryOf(subject, findings, request, memory);
   const noTimeLeft = plan.length > 0 && lastingOf(subject).length === 0;
@@ -123,34 +126,15 @@ function firstMemory(
   findings: readonly Finding[],
   { nodes }: RollRequest,
 ): RollMemory {
-  const { own, ledger, now } = subject;
-  const planned = new Set(wanted.map(({ name }) => name));
-
-  // A pod that is not ready on an up-to-date node may be what an earlier run has moved there.
-  const upToDate = nodes || wanted.length === 0 ? [] : own.machines.filter(({ claim }) => claim && !claim.isDrifted);
-  const unready = upToDate.flatMap(({ pods }) =>
-    pods.filter(({ owner, isReady, stopsBy }) => owner && !isReady && !stopsBy),
-  );
-  const moved = [...groupBy(unready, (pod) => workObject(ledger.work.of(pod)))].map(
-    ([key, some]): [string, Disturbed] => {
-      const { kind, namespace, name, pods } = ledger.work.of(some[0]);
-      const ready = some.length + pods.filter(({ isReady }) => isReady).length;
-      return [key, { kind, namespace, name, ready, nodes: unique(some.map(({ nodeName = '' }) => nodeName)) }];
-    },
-  );
-  const suspended = jobsHeldIn(subject).map(({ kind, namespace, name, podCount }): [string, Disturbed] => [
-    workObject({ kind, namespace, name }),
-    { kind, namespace, name, ready: podCount, nodes: [name] },
-  ]);
-
+  const { ledger, now } = subject;
   const hopeless = findings.filter(({ id }) => id === 'pod-cannot-schedule' || id === 'work-waits-beside-idle');
   return {
     began: now,
     size: nodeCountOf(subject) + launchableIn(subject),
     hopeless: new Set(hopeless.flatMap(({ objects = [] }) => objects)),
-    planned,
+    planned: new Set(wanted.map(({ name }) => name)),
     shown: new Set(wanted.flatMap((machine) => workOn(machine, ledger)).map(workObject)),
-    disturbed: new Map([...moved, ...suspended]),
+    ...unfinishedIn(subject, !nodes && wanted.length > 0),
     wellSince: new Map(),
   };
 }

@@ -10,14 +10,17 @@ const SEED = Number(process.env.PROPERTY_SEED ?? 20261231);
 
 interface Mishaps {
   lagging?: List;
+  /** The round in which the roll is interrupted, and run again. */
+  restart?: number;
 }
 
 const mishaps = fc.record<Mishaps>({
   lagging: fc.constantFrom(undefined, ...LISTS),
+  restart: fc.option(fc.integer({ min: 2, max: 16 }), { nil: undefined, freq: 2 }),
 });
 
 /** Rolls the model as the CLI would, and holds each moment to the limits. */
-function rollOn(given: RollCase, { lagging }: Mishaps = {}): 'done' | 'left' | 'stopped' {
+function rollOn(given: RollCase, { lagging, restart }: Mishaps = {}): 'done' | 'left' | 'stopped' {
   const model = new RollModel(given, lagging);
   const request = { pool: 'gpu', maxUnavailable: given.maxUnavailable };
   const before = [...given.services.map((_, index) => `s${index}`), 'train'].map((owner) => ({
@@ -25,13 +28,15 @@ function rollOn(given: RollCase, { lagging }: Mishaps = {}): 'done' | 'left' | '
     ready: model.readyOf(owner),
   }));
   const lost = () => before.map(({ owner, ready }) => Math.max(0, ready - model.readyOf(owner)));
+  // A second run cannot tell evicted work from work that never had room, so only a pool with room for all is interrupted.
+  const planRounds = model.pods.every(({ host }) => host) ? [0, restart] : [0];
   let memory: RollMemory | undefined;
   let drained = 0;
 
   for (let round = 0; round < 500; round++, model.tick()) {
     const subject = subjectOf(model.snapshot, request);
     const answers = new Map(model.pods.map((each) => [`default/${each.name}`, model.refusal(each)]));
-    const isPlan = round === 0;
+    const isPlan = planRounds.includes(round);
     const step = rollStep(subject, request, answers, isPlan ? undefined : memory);
     memory = isPlan ? step.memoryBefore : step.memory;
     const gpusDown = sum(given.services.map(({ gpus }, index) => gpus * lost()[index]));
@@ -52,7 +57,8 @@ function rollOn(given: RollCase, { lagging }: Mishaps = {}): 'done' | 'left' | '
       drained++;
     }
     if (step.plan.every(({ obstacle }) => obstacle) && step.waitsFor.length + step.writes.length === 0) {
-      expect(lost().filter(Boolean)).toEqual([]);
+      // A run that finds no node to replace does not answer for the work.
+      if (memory.planned.size > 0) expect(lost().filter(Boolean)).toEqual([]);
       expect(model.nodesOut).toBeLessThanOrEqual(0);
       expect(model.hosts.filter(({ object, drainingSince }) => object.spec.unschedulable || drainingSince)).toEqual([]);
       if (drained > 0 && given.fault !== 'crashes its pods') expect(given.fault).toBeUndefined();
@@ -100,4 +106,12 @@ test.each<[string, Partial<RollCase>, string]>([
 
 test.each(LISTS)('a roll keeps within its limit when its list of %s is a moment older than the others', (lagging) => {
   expect(rollOn({ ...FULL, services: [], jobNodes: 3 }, { lagging })).toBe('done');
+});
+
+test.each([undefined, ...LISTS])('a second run takes over at any point of a replacement (lagging: %s)', (lagging) => {
+  const given: RollCase = { ...FULL, services: [{ ...SLOW, startSeconds: 100, budget: 'none' }] };
+  for (let restart = 3; restart <= 9; restart++) {
+    expect(rollOn(given, { lagging, restart })).toBe('done');
+    expect(rollOn({ ...FULL, services: [] }, { lagging, restart })).toBe('done');
+  }
 });
