@@ -36,8 +36,6 @@ export interface Warning extends Problem {
 }
 
 /** The warnings whose condition holds. */
-export function warningsWhere(
-  ...candidates: [condition: unknown, id: WarningId, cause: string, fix: string, prop?: string][]
-): Warning[] {
-  return candidates.filter(([condition]) => condition).map(([, id, cause, fix, prop]) => ({ id, cause, fix, prop }));
+export function warningsWhere(...records: (Warning & { readonly when: unknown })[]): Warning[] {
+  return records.flatMap(({ when, ...warning }) => (when ? warning : []));
 }

@@ -61,12 +61,13 @@ export function warnUnlessAdmitted(pool: Construct, role: IRole): void {
       ['admitted roles'],
       () => new Set(pool.node.root.node.findAll().flatMap(rolesAdmittedBy)),
     );
-    return warningsWhere([
-      !admitted.has(role.roleArn),
-      'noNodeAccess',
-      'This app creates the node role, and gives it no access entry, so its instances would launch and never join the cluster.',
-      'Set nodeAccessEntry: true.',
-    ]);
+    return warningsWhere({
+      id: 'noNodeAccess',
+      when: !admitted.has(role.roleArn),
+      cause:
+        'This app creates the node role, and gives it no access entry, so its instances would launch and never join the cluster.',
+      fix: 'Set nodeAccessEntry: true.',
+    });
   });
 }
 

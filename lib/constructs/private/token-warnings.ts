@@ -6,12 +6,12 @@ import { Warning, warningsWhere } from '../../model/warning';
 /** CloudFormation joins a token's value into JSON as it is, and has no function that could escape it. */
 export function tokenWarnings(freeText: Record<string, unknown>): Warning[] {
   const props = Object.keys(freeText).filter((prop) => hasArbitraryToken(freeText[prop]));
-  return warningsWhere([
-    props.length > 0,
-    'tokenInText',
-    `A value in ${listOf(props)} comes from a parameter, an import or a custom resource, and goes into JSON unescaped. A quote, a backslash or a line break in it would be misread or break the deploy.`,
-    'Keep those out, or give the text at synth.',
-  ]);
+  return warningsWhere({
+    id: 'tokenInText',
+    when: props.length > 0,
+    cause: `A value in ${listOf(props)} comes from a parameter, an import or a custom resource, and goes into JSON unescaped. A quote, a backslash or a line break in it would be misread or break the deploy.`,
+    fix: 'Keep those out, or give the text at synth.',
+  });
 }
 
 function hasArbitraryToken(value: unknown): boolean {

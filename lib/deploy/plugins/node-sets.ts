@@ -73,10 +73,10 @@ export function stockPluginWarnings(
       : []),
     ...((ownPlugins?.includes('efa') ?? true) ? ["EFA's plugin must tolerate the accelerator's taint too."] : []),
   ];
-  return warningsWhere([
-    efa && !taints && karpenter.flavour !== 'auto-mode' && notes.length > 0,
-    'efaTaint',
-    `With efa the nodes have the taint ${EFA_RESOURCE}, which no vendor's device plugin tolerates, so no pod could use their GPUs or EFA.`,
-    `${fix} ${notes.join(' ')}`,
-  ]);
+  return warningsWhere({
+    id: 'efaTaint',
+    when: efa && !taints && karpenter.flavour !== 'auto-mode' && notes.length > 0,
+    cause: `With efa the nodes have the taint ${EFA_RESOURCE}, which no vendor's device plugin tolerates, so no pod could use their GPUs or EFA.`,
+    fix: `${fix} ${notes.join(' ')}`,
+  });
 }

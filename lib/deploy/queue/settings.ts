@@ -122,12 +122,12 @@ export function checkQueue(check: Check, settings: QueueSettings): Warning[] {
 
   return pools.flatMap(({ name, ownTaints }) => {
     const keys = ownTaints.filter((key) => !DEFAULT_TAINT_KEYS.includes(key));
-    return warningsWhere([
-      keys.length > 0,
-      'queueTaints',
-      `The pool ${name} has the taint ${listOf(keys)}. Kueue forbids any change to a flavor's tolerations, so the queue adds only those for our default taints.`,
-      'Have each job tolerate this taint itself.',
-    ]);
+    return warningsWhere({
+      id: 'queueTaints',
+      when: keys.length > 0,
+      cause: `The pool ${name} has the taint ${listOf(keys)}. Kueue forbids any change to a flavor's tolerations, so the queue adds only those for our default taints.`,
+      fix: 'Have each job tolerate this taint itself.',
+    });
   });
 }
 

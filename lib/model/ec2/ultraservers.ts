@@ -27,10 +27,10 @@ export function ultraServerHardware(instanceType: string): Hardware | undefined 
 }
 
 export function nvlinkWarnings(instanceType = ''): Warning[] {
-  return warningsWhere([
-    hasNvlinkAcrossNodes(instanceType),
-    'ultraServerDra',
-    `${instanceType} links its GPUs across nodes only with NVIDIA's DRA driver, which this library does not install.`,
-    'Install it as docs/nodegroups.md describes.',
-  ]);
+  return warningsWhere({
+    id: 'ultraServerDra',
+    when: hasNvlinkAcrossNodes(instanceType),
+    cause: `${instanceType} links its GPUs across nodes only with NVIDIA's DRA driver, which this library does not install.`,
+    fix: 'Install it as docs/nodegroups.md describes.',
+  });
 }

@@ -25,10 +25,10 @@ export function checkFitsEnvironment(check: Check, watched: readonly WatchedSele
     }, 0);
   const [limit, fix] = ["the 4 KB of a Lambda function's environment", 'Split it between two monitors.'];
   if (bytesIf(() => 1) > IMPOSSIBLE_BYTES) check.fail(`reservations is too long for ${limit}.`, fix);
-  return warningsWhere([
-    bytesIf(({ selector }) => LONGEST[selector.by]) > MAX_WATCHED_BYTES,
-    'monitorEnvironment',
-    `With the names and the values that the deploy fills in, reservations may be too long for ${limit}.`,
-    fix,
-  ]);
+  return warningsWhere({
+    id: 'monitorEnvironment',
+    when: bytesIf(({ selector }) => LONGEST[selector.by]) > MAX_WATCHED_BYTES,
+    cause: `With the names and the values that the deploy fills in, reservations may be too long for ${limit}.`,
+    fix: fix,
+  });
 }

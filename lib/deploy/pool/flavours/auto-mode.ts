@@ -102,19 +102,21 @@ export class AutoMode implements Flavour {
 
   public warnings({ instanceTags = {} }: PoolSettings): Warning[] {
     return warningsWhere(
-      [
-        true,
-        'autoModeOpenMatching',
-        'Once a NodeClass selects a reservation, EKS Auto Mode stops using open reservations by itself in the whole cluster.',
-        'Select each one that you rely on.',
-      ],
-      [
-        Object.keys(instanceTags).length > 0,
-        'autoModeTags',
-        'With instanceTags, EKS Auto Mode launches nothing until the cluster role has the permissions to tag resources with those keys.',
-        'Grant them before you deploy.',
-        'instanceTags',
-      ],
+      {
+        id: 'autoModeOpenMatching',
+        when: true,
+        cause:
+          'Once a NodeClass selects a reservation, EKS Auto Mode stops using open reservations by itself in the whole cluster.',
+        fix: 'Select each one that you rely on.',
+      },
+      {
+        id: 'autoModeTags',
+        when: Object.keys(instanceTags).length > 0,
+        cause:
+          'With instanceTags, EKS Auto Mode launches nothing until the cluster role has the permissions to tag resources with those keys.',
+        fix: 'Grant them before you deploy.',
+        prop: 'instanceTags',
+      },
     );
   }
 

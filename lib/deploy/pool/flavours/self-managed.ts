@@ -97,25 +97,25 @@ export class SelfManaged implements Flavour {
     const { efa } = settings;
     return bootWarnings(settings).concat(
       warningsWhere(
-        [
-          amiVersionOf(settings) === 'latest' && allowsDrift(settings),
-          'latestAmi',
-          'The AMI is @latest and the budgets allow drift, so each AMI release replaces the nodes.',
-          'Name a release, or name none and let the deploy pin one.',
-          'ami',
-        ],
-        [
-          efa && !this.supports('networkInterfaces'),
-          'efaNeedsRequest',
-          `Before Karpenter 1.11 a node gets EFA interfaces only if its pods request ${EFA_RESOURCE}, and joins no placement group.`,
-          'Have each pod request it, or upgrade Karpenter.',
-        ],
-        [
-          this.minor > NEWEST_TESTED_MINOR,
-          'untestedKarpenter',
-          `${this.name} is newer than this library, which checks and renders as for 1.${NEWEST_TESTED_MINOR}.`,
-          'Upgrade the library.',
-        ],
+        {
+          id: 'latestAmi',
+          when: amiVersionOf(settings) === 'latest' && allowsDrift(settings),
+          cause: 'The AMI is @latest and the budgets allow drift, so each AMI release replaces the nodes.',
+          fix: 'Name a release, or name none and let the deploy pin one.',
+          prop: 'ami',
+        },
+        {
+          id: 'efaNeedsRequest',
+          when: efa && !this.supports('networkInterfaces'),
+          cause: `Before Karpenter 1.11 a node gets EFA interfaces only if its pods request ${EFA_RESOURCE}, and joins no placement group.`,
+          fix: 'Have each pod request it, or upgrade Karpenter.',
+        },
+        {
+          id: 'untestedKarpenter',
+          when: this.minor > NEWEST_TESTED_MINOR,
+          cause: `${this.name} is newer than this library, which checks and renders as for 1.${NEWEST_TESTED_MINOR}.`,
+          fix: 'Upgrade the library.',
+        },
       ),
     );
   }
