@@ -101,3 +101,9 @@ test('an unknown id that comes from a parameter fails the deploy', async () => {
   const template = odcrTemplate((stack) => ({ waiveChecks: [new CfnParameter(stack, 'Id').valueAsString] }));
   await expect(deployed(template, { Id: 'typo' })).rejects.toThrow(/"typo" is not valid.* \[invalid-value\]$/);
 });
+
+test('an EFA pool that has waived no-subnet-in-zone still needs some subnet, for the VPC of its security group', async () => {
+  aws.subnets = [];
+  const template = odcrTemplate({ efa: true, waiveChecks: ['no-subnet-in-zone'] });
+  await expect(deployed(template)).rejects.toThrow(only('no-subnet'));
+});

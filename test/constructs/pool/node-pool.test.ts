@@ -3,7 +3,7 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { InstanceType, SecurityGroup, Subnet, Vpc } from 'aws-cdk-lib/aws-ec2';
 import * as eks from 'aws-cdk-lib/aws-eks';
 import * as eksV2 from 'aws-cdk-lib/aws-eks-v2';
-import { InstanceProfile, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { IInstanceProfile, InstanceProfile, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
@@ -478,6 +478,29 @@ describe('access', () => {
       ['ec2:CreateNetworkInterface', 'ec2:DeleteNetworkInterface', 'ec2:DescribeNetworkInterfaces'],
       [],
     ]);
+  });
+
+  test('an instance profile of an unknown role is a warning, since the controller cannot be allowed to pass it', () => {
+    const warningsWith = (profileIn: (stack: TestStack) => IInstanceProfile) => {
+      const stack = new TestStack();
+      return warningsOf(
+        stack.odcrPool({ karpenter: withController(stack), nodeRole: undefined, instanceProfile: profileIn(stack) }),
+      );
+    };
+    expect(warningsWith((stack) => InstanceProfile.fromInstanceProfileName(stack, 'Profile', 'Gpus'))).toHaveProperty(
+      'passRole',
+    );
+    expect(warningsWith((stack) => new InstanceProfile(stack, 'Profile', { role: stack.nodeRole }))).toEqual({});
+  });
+
+  test('a readiness check in a VPC is a warning if neither it nor the cluster names a security group', () => {
+    const warningsWith = (hasGroup: boolean) => {
+      const stack = new TestStack();
+      const securityGroups = hasGroup ? [SecurityGroup.fromSecurityGroupId(stack, 'Group', 'sg-0check')] : undefined;
+      return warningsOf(stack.odcrPool({ readinessCheck: { vpc: new Vpc(stack, 'Vpc'), securityGroups } }));
+    };
+    expect(warningsWith(false).readinessSecurityGroup).toContain('Set readinessCheck.securityGroups.');
+    expect(warningsWith(true)).not.toHaveProperty('readinessSecurityGroup');
   });
 
   test('the readiness check may only read', () => {

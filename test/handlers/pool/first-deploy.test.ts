@@ -183,7 +183,9 @@ describe('selectors', () => {
     await expect(deployed(template)).rejects.toThrow(`No reservation matches the group ${GROUP_ARN}`);
     aws.groups[GROUP_ARN] = Array.from({ length: 31 }, (_, index) => idOf(index));
     aws.reservations = aws.groups[GROUP_ARN].map((id) => odcr({ CapacityReservationId: id }));
-    await expect(deployed(template)).rejects.toThrow('31 entries, and a node class holds 30');
+    await expect(deployed(template)).rejects.toThrow(
+      /31 entries, and a node class holds 30.*\[too-many-reservations\]/,
+    );
   });
 
   test.each(['active', 'pending', 'scheduled', 'payment-pending', 'assessing', 'delayed'])(
