@@ -3,9 +3,12 @@ import { AuthenticationMode } from 'aws-cdk-lib/aws-eks';
 import { Construct } from 'constructs';
 import { loadAll } from 'js-yaml';
 import { ReservedQueue, WarmNodes } from '../../lib';
+import { sum } from '../../lib/model/collections';
+import { parseQuantity } from '../../lib/model/kubernetes/quantities';
 import { NodeTaintEffect } from '../../lib/model/kubernetes/taints';
 import {
   assemblyOf,
+  byId,
   CLUSTER_KINDS,
   CLUSTERS,
   PoolProps,
@@ -17,7 +20,7 @@ import {
 import { useAws } from '../support/aws-server';
 import { cli } from '../support/cli';
 import { CloudFormation } from '../support/cloudformation';
-import { activeBlock } from '../support/fixtures';
+import { activeBlock, idOf } from '../support/fixtures';
 
 // test/controller/queues.test.ts runs these objects on the real Kueue.
 
@@ -152,4 +155,25 @@ test.each<[string, object, string]>([
   const [before, after] = [{}, props].map((each) => assemblyOf((stack) => queueIn(stack, each)).directory);
   const { pools } = (await cli(['diff', after, '--against', before, '-o', 'json'])).json();
   expect(pools.find(({ kind, name }: any) => kind === 'queue' && name === 'training').effect).toBe(effect);
+});
+
+// This is the arithmetic of `dominantResourceShare` in Kueue 0.19, which preempts only if the shares then compare as equal.
+test.each([1, 2, 3, 7])('with %d pools, shares that are equal are also equal in floating point', (count) => {
+  const stack = new TestStack();
+  const pools = Array.from({ length: count }, (_, index) =>
+    stack.blockPool({ ...WARM, reservations: byId(idOf(index)) }, `Pool${index}`),
+  );
+  const extraResources = ['nvidia.com/mig-1g.10gb'];
+  const queue = new ReservedQueue(stack, 'Queue', { cluster: stack.cluster, pools, teams: TEAMS, extraResources });
+  const { spec } = (loadAll(queue.toYaml()) as any[]).find(({ kind }) => kind === 'Cohort');
+  const quotas = spec.resourceGroups[0].flavors.flatMap(({ resources }: any) => resources);
+  for (const resource of ['nvidia.com/gpu', 'aws.amazon.com/neuron', 'aws.amazon.com/neuroncore', ...extraResources]) {
+    const own = quotas.filter(({ name }: any) => name === resource);
+    const lendable = sum(own.map(({ nominalQuota }: any) => parseQuantity(nominalQuota)));
+    const shareOf = (held: number, weight: number) => (held * 1000) / lendable / weight;
+    const held = Array.from({ length: 100 }, (_, index) => index + 1);
+    for (const weight of [3, 5, 7]) {
+      expect(held.filter((each) => shareOf(each * weight, weight) !== shareOf(each, 1))).toEqual([]);
+    }
+  }
 });

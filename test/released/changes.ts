@@ -52,7 +52,7 @@ export const UPGRADE_CHANGES: Record<string, NamedChange> = {
     since: '0.4.0',
     is: /^((AWS::EKS::AccessEntry EksReservedWindDown\w+|\w+ eks-reserved-wind-down-\w+) is added|ResourceFlavor metadata.annotations.eks-reserved\/wind-down: none -> "on")$/,
   },
-  "a queue gets a flavor for the cluster's other nodes": {
+  "a queue gets a flavor for the cluster's other nodes, and quotas that divide exactly": {
     since: '0.4.0',
     is: /^((Topology|ResourceFlavor) \S+-other-nodes is added|(Cohort|ClusterQueue) spec.resourceGroups.0.flavors\.)/,
   },

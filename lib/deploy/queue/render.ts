@@ -10,9 +10,8 @@ import {
   TOPOLOGY_LEVELS,
   WIND_DOWN_ANNOTATION,
 } from './names';
+import { coveredResources, nominalQuota } from './quotas';
 import { DEFAULT_TAINT_KEYS, QueueSettings } from './settings';
-import { EFA_RESOURCE } from '../../model/ec2/efa';
-import { ACCELERATORS } from '../../model/ec2/instance-types';
 import { fingerprint } from '../../model/fingerprint';
 import { acceleratorOfResource } from '../../model/kubernetes/accelerators';
 import { KubernetesObject } from '../../model/kubernetes/objects';
@@ -23,21 +22,6 @@ const TOPOLOGY = { levels: TOPOLOGY_LEVELS.map((nodeLabel) => ({ nodeLabel })) }
 
 /** A pod that asks for nothing else, such as a Ray head, may run on the cluster's other nodes. */
 const ON_OTHER_NODES = ['cpu', 'memory', 'ephemeral-storage'];
-
-/**
- * These quotas are so large that they never limit anything. Kueue measures a team's share by the scarcest resource, and
- * that must be the accelerators.
- */
-const QUOTAS: Readonly<Record<string, string>> = {
-  ...Object.fromEntries(Object.values(ACCELERATORS).map((resource) => [resource, '1M'])),
-  'aws.amazon.com/neuroncore': '8M',
-  'cpu': '1G',
-  [EFA_RESOURCE]: '1G',
-  'memory': '4Ei',
-  'hugepages-2Mi': '4Ei',
-  'hugepages-1Gi': '4Ei',
-  'ephemeral-storage': '4Ei',
-};
 
 export type QueueObject = KubernetesObject<Record<string, unknown>> & {
   readonly apiVersion: string;
@@ -67,13 +51,9 @@ export function renderQueue(settings: QueueSettings): QueueObject[] {
     },
     spec,
   });
-  const quotas = {
-    ...Object.fromEntries(extraResources.map((resource) => [resource, acceleratorOfResource(resource) ? '8M' : '1G'])),
-    ...QUOTAS,
-  };
   const otherNodes = otherNodesName(name);
-  const resources = Object.keys(quotas);
-  const resourceGroups = (quotaOf: (resource: string) => object): object[] => [
+  const resources = coveredResources(extraResources);
+  const resourceGroups = (quotaOf: (resource: string, poolIndex?: number) => object): object[] => [
     {
       coveredResources: resources,
       flavors: [
@@ -85,9 +65,9 @@ export function renderQueue(settings: QueueSettings): QueueObject[] {
             ...(ON_OTHER_NODES.includes(resource) ? quotaOf(resource) : { nominalQuota: 0 }),
           })),
         },
-        ...pools.map((pool) => ({
+        ...pools.map((pool, index) => ({
           name: flavorName(pool),
-          resources: resources.map((resource) => ({ name: resource, ...quotaOf(resource) })),
+          resources: resources.map((resource) => ({ name: resource, ...quotaOf(resource, index) })),
         })),
       ],
     },
@@ -137,7 +117,11 @@ export function renderQueue(settings: QueueSettings): QueueObject[] {
     ...flavors,
     object('Topology', otherNodes, { levels: [{ nodeLabel: LABELS.hostname }] }),
     object('ResourceFlavor', otherNodes, { topologyName: otherNodes, nodeLabels: { 'kubernetes.io/os': 'linux' } }),
-    object('Cohort', name, { resourceGroups: resourceGroups((resource) => ({ nominalQuota: quotas[resource] })) }),
+    object('Cohort', name, {
+      resourceGroups: resourceGroups((resource, index) => ({
+        nominalQuota: nominalQuota(resource, pools.length, index),
+      })),
+    }),
     ...queues,
     object('ValidatingAdmissionPolicy', policyName, jobPolicy(settings), admission),
     object('ValidatingAdmissionPolicyBinding', policyName, { policyName, validationActions: ['Warn'] }, admission),

@@ -77,16 +77,17 @@ export function queuesScenarios({ scenario }: Scenarios) {
   );
 
   scenario('a team alone borrows everything, and gives some back when the other has work', async (pool) => {
-    const teams = new Teams(pool);
-    pool.activeBlock({ tags: teams.tags, size: 4 });
+    const teams = new Teams(pool, 12);
+    pool.activeBlock({ tags: teams.tags, size: 12 });
     await teams.deploy();
+    await teams.submit('research', 12);
+    await teams.untilRunning(12, 0);
     await teams.submit('product', 4);
-    await teams.untilRunning(0, 4);
-    await teams.submit('research', 4);
-    await teams.untilRunning(3, 1);
+    // The last preemption makes the shares exactly equal, so it takes place only if Kueue's arithmetic rounds nothing.
+    await teams.untilRunning(9, 3);
     // Jobs that wait for a full block are no fault.
     expect((await pool.findings()).filter(({ severity }) => severity !== 'info')).toEqual([]);
-    expect((await pool.status()).namespaces.map(({ working }: any) => working)).toEqual([24, 8]);
+    expect((await pool.status()).namespaces.map(({ working }: any) => working)).toEqual([72, 24]);
   });
 
   scenario('maxAccelerators holds a team back, and lowering it disturbs no running job', async (pool) => {
