@@ -55,6 +55,11 @@ const NODES: Record<string, { series: Series[]; dormant: number | null; pods?: o
   'stale': { series: four('stale', (ago) => (ago < 10 ? undefined : 0)), dormant: null },
   'young': { series: four('young', (ago) => (ago > 40 ? undefined : 0)), dormant: null },
   'gap': { series: four('gap', (ago) => (ago > 20 && ago < 40 ? undefined : 0)), dormant: null },
+  'finer-gap': {
+    series: four('finer-gap', (ago) => (ago > 20 && ago < 40 ? undefined : 0), { __name__: ENGINE }),
+    dormant: null,
+  },
+  'young-and-busy': { series: four('young-and-busy', (ago) => (ago > 40 ? undefined : 90)), dormant: 0 },
   'three': { series: four('three', quiet).slice(1), dormant: null },
   'blank': { series: four('blank', () => 9223372036854775794), dormant: null },
   // With time slices, the exporter names only one of a GPU's pods.
@@ -86,14 +91,12 @@ const NODES: Record<string, { series: Series[]; dormant: number | null; pods?: o
   'same-pod': { series: [...four('same-pod', busy), ...four('abroad', quiet, { pod: 'same-pod' })], dormant: 0 },
 };
 
-beforeAll(
-  () =>
-    prometheus.start(
-      Object.values(NODES).flatMap(({ series }) => series),
-      300,
-    ),
-  60_000,
+/** With these, one metric has too many quiet hosts for the queries to name them. */
+const ELSEWHERE = Array.from({ length: 200 }, (_, index) =>
+  gpu(`far-${index}`, 0, undefined, quiet, { __name__: ENGINE }),
 );
+
+beforeAll(() => prometheus.start([...Object.values(NODES).flatMap(({ series }) => series), ...ELSEWHERE], 300), 60_000);
 afterAll(() => prometheus.stop());
 beforeEach(() => {
   aws.reservations = [odcr({ TotalInstanceCount: Object.keys(NODES).length })];
@@ -121,7 +124,7 @@ test('a GPU is dormant only if a whole hour of its own series shows no activity'
   );
   const { since } = dormant.find((each: any) => each.node === 'node-notebook');
   expect((Date.now() - Date.parse(since)) / 3_600_000).toBeCloseTo(3, 1);
-  expect(measurement).toMatch(/measured by DCGM's metrics in 127.0.0.1:\d+, but not on 6 nodes/);
+  expect(measurement).toMatch(/measured by DCGM's metrics in 127.0.0.1:\d+, but not on 7 nodes/);
 });
 
 test("a Service is reached through the API server's proxy", async () => {
@@ -143,10 +146,10 @@ test('a workspace gets requests that are signed for it, and no other server gets
     ).json();
     expect([reservations[0].dormant, signatures.splice(0)]).toEqual([
       11,
-      Array(3).fill(expect.stringContaining('/eu-west-1/aps/aws4_request')),
+      Array(5).fill(expect.stringContaining('/eu-west-1/aps/aws4_request')),
     ]);
     await status(`${endpoint}/workspaces/ws-1234`);
-    expect(signatures).toEqual(Array(3).fill(undefined));
+    expect(signatures).toEqual(Array(5).fill(undefined));
   } finally {
     front.close();
   }
@@ -157,7 +160,7 @@ test('a source that cannot be reached costs no other part of the answer, and its
   expect([code, json().reservations[0].dormant, json().nodes.length, stdout.includes('hunter2')]).toEqual([
     0,
     null,
-    16,
+    18,
     false,
   ]);
   expect(json().measurement).toMatch(/not measured. Cannot query Prometheus at .* 404/);

@@ -1,6 +1,6 @@
 import { HOUR } from '../../model/durations';
 
-// What telemetry says of each GPU. A series that is missing, stale or partial gives no reading at all.
+// What telemetry says of each GPU. A series that is missing, stale or partial never shows that a GPU is quiet.
 
 /** A GPU is quiet if its highest reading of this long shows no activity. */
 export const QUIET_WINDOW = HOUR;
@@ -12,7 +12,6 @@ export const HISTORY_HOURS = 7 * 24;
 export interface DeviceReading {
   readonly id: string;
   readonly gpu: string;
-
   /** The pod that holds it, as `namespace/name`, if the source knows. */
   readonly holder?: string;
   readonly isQuiet: boolean;
