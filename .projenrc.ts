@@ -240,7 +240,9 @@ script('record-release', 'Record what a release deploys, for the upgrade test', 
   bundle,
 );
 project.removeTask('compat');
-script('compat', 'Fail if the public API breaks that of one of the given commits', 'scripts/compat.ts');
+script('compat', 'Fail if the public API breaks that of one of the given commits', 'scripts/compat.ts').prependSpawn(
+  project.compileTask,
+);
 project
   .addTask('docgen', {
     description: 'Regenerate docs/api.md and the table of prop types',

@@ -7,10 +7,6 @@ import * as path from 'node:path';
 const isCommit = (name: string): boolean =>
   spawnSync('git', ['rev-parse', '--verify', '--end-of-options', `${name}^{commit}`]).status === 0;
 
-function compile(cwd: string): void {
-  execFileSync('jsii', ['--silence-warnings=JSII6', '--silence-warnings=reserved-word'], { cwd, stdio: 'inherit' });
-}
-
 function isCompatibleWith(commit: string): boolean {
   const released = mkdtempSync(path.join(tmpdir(), 'eks-reserved-compat-'));
   try {
@@ -18,7 +14,10 @@ function isCompatibleWith(commit: string): boolean {
       input: execFileSync('git', ['archive', commit], { maxBuffer: 2 ** 30 }),
     });
     symlinkSync(path.resolve('node_modules'), path.join(released, 'node_modules'));
-    compile(released);
+    execFileSync('jsii', ['--silence-warnings=JSII6', '--silence-warnings=reserved-word'], {
+      cwd: released,
+      stdio: 'inherit',
+    });
     const flags = ['--keys', '--error-on=all', '--ignore-file=.compatignore'];
     return spawnSync('jsii-diff', [released, '.', ...flags], { stdio: 'inherit' }).status === 0;
   } finally {
@@ -31,5 +30,4 @@ if (commits.length === 0 || !commits.every(isCommit)) {
   console.error('Name the commit of each release, as in: npm run compat -- v0.1.0 v0.2.0');
   process.exit(2);
 }
-compile('.');
 process.exitCode = commits.every(isCompatibleWith) ? 0 : 1;
