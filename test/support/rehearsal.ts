@@ -23,6 +23,9 @@ jest.mock('../../lib/clients/text-file', () => ({
   readText: (file: string) => jest.requireActual('node:fs').readFileSync(file, 'utf8'),
 }));
 
+// The proxy's agent reads a stack trace several times for each request, and Jest is slow to make one. Loopback needs no proxy.
+jest.mock('../../lib/clients/proxy', () => ({ proxyAgent: undefined }));
+
 const keyOf = ({ kind, metadata }: any) => `${kind}/${metadata.namespace}/${metadata.name}`;
 
 /** What CDK's kubectl handler does, on objects that nobody else edits. test/e2e has the real one. */
