@@ -30,7 +30,8 @@ async function packAndInstall(): Promise<void> {
   await sh(packs, 'npm pack');
   await install(fromTarball, TARBALL);
 
-  await sh(packs, 'npm run package:python');
+  // This packs again, and the build is fresh.
+  await sh(packs, 'npm_config_ignore_scripts=true npm run package:python');
   const wheel = readdirSync(`${packs}/dist/python`).find((file) => file.endsWith(`${version}-py3-none-any.whl`));
   await sh(
     fromWheel,
