@@ -6,7 +6,8 @@ import { certificate } from './certificate';
 import { ReservedQueue } from '../../../lib';
 import { KUEUE_API } from '../../../lib/deploy/queue/names';
 import { programDirectory } from '../../../scripts/install-controllers';
-import { ApiServer, freePorts } from '../../e2e/support/api-server';
+import { ApiServer } from '../../e2e/support/api-server';
+import { reservePort } from '../../e2e/support/ports';
 import { binary } from '../../e2e/support/prerequisites';
 import { run } from '../../support/cli';
 
@@ -41,7 +42,7 @@ export class Kueue {
 
   public async install(): Promise<void> {
     const { server } = this;
-    [this.port] = await freePorts(1);
+    this.port = await reservePort();
     await this.installChart(ReservedQueue.kueueValues({ namespaces: NAMESPACES }));
     await this.leadServiceToLoopback();
 

@@ -5,7 +5,8 @@ import { AddressInfo } from 'node:net';
 import { load, loadAll } from 'js-yaml';
 import { certificate } from './certificate';
 import { programDirectory, QueueingProgram } from '../../../scripts/install-controllers';
-import { ApiServer, freePorts } from '../../e2e/support/api-server';
+import { ApiServer } from '../../e2e/support/api-server';
+import { reservePorts } from '../../e2e/support/ports';
 
 // Runs the real operators of JobSet, Kubeflow Trainer, MPIJob, RayJob and PyTorchJob against the bed's API server.
 
@@ -41,7 +42,7 @@ export async function startOperators(server: ApiServer): Promise<() => void> {
       { KUBECONFIG: kubeconfig, HOME: directory, TMPDIR: directory, ...env },
       program,
     );
-  const [jobSetPort, trainerPort, pytorchPort] = await freePorts(3);
+  const [jobSetPort, trainerPort, pytorchPort] = await reservePorts(3);
   const configured = (group: string, port: number, settings: object) => {
     const config = `${directory}/${group}.json`;
     const quiet = {

@@ -7,7 +7,8 @@ import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { EMULATOR_PYTHON } from '../../../scripts/install-emulator';
 import { OFFLINE_ENV } from '../../../scripts/offline';
-import { ApiServer, freePorts } from '../../e2e/support/api-server';
+import { ApiServer } from '../../e2e/support/api-server';
+import { reservePort } from '../../e2e/support/ports';
 import { run } from '../../support/cli';
 import { ACCOUNT, REGION } from '../../support/fixtures';
 
@@ -40,7 +41,7 @@ export class Emulator {
   public async start(functionEnv: Record<string, string>): Promise<void> {
     if (!existsSync(EMULATOR_PYTHON)) throw new Error('MiniStack is not installed. Run `npm run test:integration`.');
     const { directory } = this.server;
-    const [port] = await freePorts(1);
+    const port = await reservePort();
     this.url = `https://127.0.0.1:${port}`;
     mkdirSync(this.accessEntryFolder);
     const log = openSync(`${directory}/ministack.log`, 'a');

@@ -3,12 +3,12 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
-import { AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { reservePorts } from './ports';
 import { binary, crdDirectory, karpenterVersions } from './prerequisites';
 
 const PLURALS: Record<string, string> = {
@@ -36,7 +36,7 @@ export class ApiServer {
   private agent?: Agent;
 
   public async start(version = karpenterVersions().at(-1)!): Promise<this> {
-    const [client, peer, secure] = await freePorts(3);
+    const [client, peer, secure] = await reservePorts(3);
     const file = (name: string, content: string) => (
       writeFileSync(path.join(this.directory, name), content),
       path.join(this.directory, name)
@@ -282,14 +282,6 @@ export class ApiServer {
 
 export function collectionOf({ apiVersion, kind, metadata: { namespace } }: any): string {
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${PLURALS[kind] ?? `${kind.toLowerCase()}s`}`;
-}
-
-export async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
 }
 
 /** A cluster for the tests of one file or group. */

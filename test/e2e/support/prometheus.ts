@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { createInterface } from 'node:readline';
-import { freePorts } from './api-server';
+import { reservePort } from './ports';
 import { binary } from './prerequisites';
 import { chunks } from '../../../lib/model/collections';
 
@@ -45,7 +45,7 @@ export class PrometheusServer {
   /** Each series is scraped once a minute, for the last `minutes`. */
   public async start(all: Series[], minutes: number, now = Date.now()): Promise<void> {
     writeFileSync(`${this.directory}/prometheus.yml`, '{}');
-    const address = `127.0.0.1:${(await freePorts(1))[0]}`;
+    const address = `127.0.0.1:${await reservePort()}`;
     this.url = `http://${address}`;
     this.process = spawn(
       binary('prometheus'),
