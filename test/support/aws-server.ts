@@ -7,6 +7,7 @@ import { cloudWatchReply } from './cloudwatch-api';
 import { ApiError, ec2Reply, escapeXml, toXml } from './ec2-api';
 import { ACCOUNT, INSTANCE_TYPES, REGION, routeTable, securityGroup, subnet, TO_NAT } from './fixtures';
 import { Images } from './images';
+import { serving } from './serving';
 import { InstanceTypeReply } from '../../lib/model/ec2/instance-type-reply';
 import { ReservationReply } from '../../lib/model/ec2/reservations';
 
@@ -70,10 +71,12 @@ export class AwsServer {
   public refuse: (action: string, accessKey: string) => ApiError | undefined = () => undefined;
 
   public async start(): Promise<this> {
-    const server = createServer(async (request, response) => {
-      const { status, headers, body } = this.respond(request, await text(request));
-      response.writeHead(status, headers).end(body);
-    });
+    const server = createServer(
+      serving(async (request, response) => {
+        const { status, headers, body } = this.respond(request, await text(request));
+        response.writeHead(status, headers).end(body);
+      }),
+    );
     await new Promise<void>((resolve) => server.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }, resolve));
     this.server = server;
     this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

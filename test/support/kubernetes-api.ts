@@ -10,6 +10,7 @@ import { gzipSync } from 'node:zlib';
 import { generate } from 'selfsigned';
 import { AwsServer } from './aws-server';
 import { mergePatch } from './merge-patch';
+import { serving } from './serving';
 
 export interface Reply {
   status: number;
@@ -53,14 +54,17 @@ export class KubernetesApi {
       algorithm: 'sha256',
       extensions,
     });
-    this.server = createServer({ cert, key }, async (request, response) => {
-      const { status, body, headers } = (await this.proxy(request)) ?? this.respond(request, await textOf(request));
-      const text = typeof body === 'string' ? body : JSON.stringify(body);
-      // The server compresses only what is larger than 128 KiB.
-      const isGzipped = text.length > 128 * 1024 && /gzip/.test(String(request.headers['accept-encoding']));
-      response.writeHead(status, { ...headers, ...(isGzipped && { 'content-encoding': 'gzip' }) });
-      response.end(isGzipped ? gzipSync(text) : text);
-    });
+    this.server = createServer(
+      { cert, key },
+      serving(async (request, response) => {
+        const { status, body, headers } = (await this.proxy(request)) ?? this.respond(request, await textOf(request));
+        const text = typeof body === 'string' ? body : JSON.stringify(body);
+        // The server compresses only what is larger than 128 KiB.
+        const isGzipped = text.length > 128 * 1024 && /gzip/.test(String(request.headers['accept-encoding']));
+        response.writeHead(status, { ...headers, ...(isGzipped && { 'content-encoding': 'gzip' }) });
+        response.end(isGzipped ? gzipSync(text) : text);
+      }),
+    );
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
     this.certificate = cert;
     this.url = `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`;

@@ -12,6 +12,7 @@ import { chartDaemonSet } from '../../controller/support/helm';
 import { EksEndpoint } from '../../e2e/support/eks-endpoint';
 import { binary } from '../../e2e/support/prerequisites';
 import { CLI, run } from '../../support/cli';
+import { serving } from '../../support/serving';
 
 const ROOT = path.resolve(__dirname, '../../..');
 
@@ -46,7 +47,7 @@ export class Account {
     await bed.start();
     await endpoint.start();
     endpoint.reset();
-    this.gateway = createServer((request, response) => void this.serve(request, response));
+    this.gateway = createServer(serving((request, response) => this.serve(request, response)));
     await once(this.gateway.listen(0, '127.0.0.1'), 'listening');
     const url = `http://127.0.0.1:${(this.gateway.address() as AddressInfo).port}`;
     this.gatewayEnv = { AWS_ENDPOINT_URL_EC2: url, AWS_ENDPOINT_URL_EKS: url, AWS_ENDPOINT_URL_SSM: url };
