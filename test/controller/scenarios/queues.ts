@@ -76,19 +76,26 @@ export function queuesScenarios({ scenario }: Scenarios) {
     },
   );
 
-  scenario('a team alone borrows everything, and gives some back when the other has work', async (pool) => {
-    const teams = new Teams(pool, 12);
-    pool.activeBlock({ tags: teams.tags, size: 12 });
-    await teams.deploy();
-    await teams.submit('research', 12);
-    await teams.untilRunning(12, 0);
-    await teams.submit('product', 4);
-    // The last preemption makes the shares exactly equal, so it takes place only if Kueue's arithmetic rounds nothing.
-    await teams.untilRunning(9, 3);
-    // Jobs that wait for a full block are no fault.
-    expect((await pool.findings()).filter(({ severity }) => severity !== 'info')).toEqual([]);
-    expect((await pool.status()).namespaces.map(({ working }: any) => working)).toEqual([72, 24]);
-  });
+  for (const [borrower, other, size, alone, shared] of [
+    ['product', 'research', 4, [0, 4], [3, 1]],
+    // The last preemption makes these shares exactly equal, so it takes place only if Kueue's arithmetic rounds nothing.
+    ['research', 'product', 12, [12, 0], [9, 3]],
+  ] as const) {
+    scenario(`${borrower} alone borrows everything, and gives some back when the other team has work`, async (pool) => {
+      const teams = new Teams(pool, size);
+      pool.activeBlock({ tags: teams.tags, size });
+      await teams.deploy();
+      await teams.submit(borrower, size);
+      await teams.untilRunning(alone[0], alone[1]);
+      await teams.submit(other, 4);
+      await teams.untilRunning(shared[0], shared[1]);
+      // Jobs that wait for a full block are no fault.
+      expect((await pool.findings()).filter(({ severity }) => severity !== 'info')).toEqual([]);
+      expect((await pool.status()).namespaces.map(({ working }: any) => working)).toEqual(
+        shared.map((nodes) => 8 * nodes),
+      );
+    });
+  }
 
   scenario('maxAccelerators holds a team back, and lowering it disturbs no running job', async (pool) => {
     const teams = new Teams(pool);
