@@ -29,6 +29,6 @@ export function checkFitsEnvironment(check: Check, watched: readonly WatchedSele
     id: 'monitorEnvironment',
     when: bytesIf(({ selector }) => LONGEST[selector.by]) > MAX_WATCHED_BYTES,
     cause: `With the names and the values that the deploy fills in, reservations may be too long for ${limit}.`,
-    fix: fix,
+    fix,
   });
 }
